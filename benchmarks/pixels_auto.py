@@ -1,10 +1,13 @@
 """The default method for pixels: accuracy, the number of clusters, and calibration."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist
 
 import mottle
 from mottle.core.scores import accuracy
+from mottle.spectra.simulate import record
 
 # The method was developed on seeds below 100, and its confidence on seeds below 400.
 SEEDS = range(100, 140)
@@ -80,6 +83,9 @@ def chosen_k():
             "noise", _nothing, blur_px=2, brightness_range=20
         ),
         "noise, 3 frames: k = 1": lambda: _share("noise", _nothing, frames=3, brightness_range=20),
+        "noise, 4 frames, blurred by 2 px: k = 1": lambda: _share(
+            "noise", _nothing, frames=4, blur_px=2, brightness_range=10
+        ),
         **{
             f"2 to 8 regions, {apart} sd apart: k found": lambda apart=apart: _share(
                 "regions", _planted, separation=apart
@@ -90,7 +96,7 @@ def chosen_k():
             f"the same, shuffled, {apart} sd apart": lambda apart=apart: _share(
                 "regions", _planted, True, separation=apart
             )
-            for apart in (10, 6)
+            for apart in (10, 6, 4)
         },
         "three 3 x 3 bodies: IoU 0.85": lambda: _share("small-bodies", _bodies),
         "gradient: a continuum": lambda: _share("gradient", _continuum),
@@ -99,6 +105,50 @@ def chosen_k():
         ),
     }
     return [{"case": title, "right, % of 40 movies": case()} for title, case in cases.items()]
+
+
+def _layout(name, k, random):
+    """40 x 40 labels from 0, each on at least 2% of the pixels."""
+    y, x = np.mgrid[:40, :40]
+    while True:
+        places = random.uniform(4, 36, (2, k, 1, 1))
+        distances = np.hypot(y - places[0], x - places[1])
+        inside = distances < random.uniform(3.5, 6.5, (k, 1, 1))
+        shares = random.uniform(1, 3, k)
+        truth = {
+            "stripes": x * k // 40,
+            "Voronoi cells": distances.argmin(axis=0),
+            "discs on a background": inside.argmax(axis=0),
+            "scattered pixels": random.choice(k, x.shape, p=shares / shares.sum()),
+        }[name]
+        if np.bincount(truth.ravel(), minlength=k).min() >= 0.02 * truth.size:
+            return truth
+
+
+def _video_k(truth, random, apart):
+    curves = gaussian_filter1d(random.standard_normal((80, truth.max() + 1)), 4, axis=0)
+    curves *= apart / pdist(curves.T).min()
+    return mottle.cluster_video(curves[:, truth] + random.standard_normal((80, *truth.shape))).k
+
+
+def _spectra_k(truth, random, apart_ghz):
+    shifts = 5.5 + apart_ghz * random.permutation(truth.max() + 1)
+    lines, seed = [(1, shifts[truth], 0.6)], int(random.integers(1 << 30))
+    return mottle.cluster_spectra(record(lines, truth.shape, seed=seed, counts=100)).k
+
+
+def layouts():
+    columns = {f"video, {apart} sd": (_video_k, apart) for apart in (10, 5, 4, 3, 2)}
+    columns |= {f"spectra, {apart} MHz": (_spectra_k, apart / 1000) for apart in (100, 50)}
+    rows = []
+    for name in ("stripes", "Voronoi cells", "discs on a background", "scattered pixels"):
+        row = {"layout": name}
+        for title, (found_k, apart) in columns.items():
+            cases = [(2 + seed % 7, np.random.default_rng(seed)) for seed in SEEDS]
+            right = [found_k(_layout(name, k, random), random, apart) == k for k, random in cases]
+            row[title] = f"{100 * np.mean(right):.0f}"
+        rows.append(row)
+    return rows
 
 
 def _is_right(truth, labels):
@@ -110,11 +160,16 @@ def calibration():
     cases = {
         "sigmoids, noise 0.1": ("sigmoid", {"noise": 0.1}, False),
         "regions 2 sd apart": ("regions", {"separation": 2}, False),
+        "regions 1 sd apart": ("regions", {"separation": 1}, False),
         "spikes": ("spikes", {}, False),
         "shuffled sigmoids": ("sigmoid", {}, True),
+        "shuffled sigmoids, noise 0.4": ("sigmoid", {"noise": 0.4}, True),
+        "shuffled regions 2 sd apart": ("regions", {"separation": 2}, True),
+        "shuffled spikes": ("spikes", {}, True),
         "shuffled CBF": ("cbf", {}, True),
     }
     rows, edges = [], [0, 0.7, 0.9, 0.99, 1.01]
+    names = ["under 0.7", "0.7 to 0.9", "0.9 to 0.99", "over 0.99"]
     for title, (scenario, settings, shuffle) in cases.items():
         stated, right = [], []
         for seed in range(400, 410):
@@ -123,12 +178,16 @@ def calibration():
             result = mottle.cluster_video(movie, k=int(truth.max()))
             stated += result.confidence.ravel().tolist()
             right += _is_right(truth.ravel(), result.labels.ravel()).tolist()
-        band, row = np.digitize(stated, edges), {"data": title}
-        for index, name in enumerate(["under 0.7", "0.7 to 0.9", "0.9 to 0.99", "over 0.99"], 1):
-            said, was = (np.mean(np.array(each)[band == index]) for each in (stated, right))
-            row[name] = f"{said:.2f} / {was:.2f}"
-        rows.append(row)
+        stated, right = np.array(stated), np.array(right)
+        bands = {name: np.digitize(stated, edges) == i for i, name in enumerate(names, 1)}
+        rows.append(
+            {"data": title}
+            | {
+                name: f"{stated[band].mean():.2f} / {right[band].mean():.2f}" if band.any() else ""
+                for name, band in ({"all": stated >= 0} | bands).items()
+            }
+        )
     return rows
 
 
-TABLES = {"given_k": given_k, "chosen_k": chosen_k, "calibration": calibration}
+TABLES = {"given_k": given_k, "chosen_k": chosen_k, "layouts": layouts, "calibration": calibration}

@@ -144,6 +144,18 @@ def test_a_few_frames_of_noise_are_one_cluster(frames):
         assert mottle.cluster_video(movie).k == 1
 
 
+@pytest.mark.parametrize("frames", [3, 4, 150])
+def test_blurred_or_striped_noise_over_a_baseline_is_one_cluster(frames):
+    found = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        noise = random.normal(100, 5, (frames, 64, 64))
+        blurred = gaussian_filter(noise, (0, 2, 2))
+        striped = noise + random.normal(0, 4, (frames, 64, 1))
+        found += [mottle.cluster_video(each).k for each in (blurred, striped)]
+    assert found.count(1) >= 18
+
+
 def test_read_noise_under_uneven_brightness_is_one_cluster():
     for seed in range(4):
         random = np.random.default_rng(seed)

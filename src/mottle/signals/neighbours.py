@@ -48,6 +48,13 @@ class Neighbours:
         columns = [2 * axis + side for axis in axes for side in (0, 1)]
         return Neighbours(np.ascontiguousarray(self.table[:, columns]))
 
+    def apart(self, stride: int) -> "Neighbours":
+        """The pixels that lie `stride` steps away, in place of those that touch."""
+        table = self.table
+        for _ in range(stride - 1):
+            table = np.where(table >= 0, np.take_along_axis(self.table, table, 0), np.int32(-1))
+        return Neighbours(table)
+
     def among(self, members: np.ndarray) -> "Neighbours":
         """Only the pixels at the indices `members`, renumbered."""
         index = np.full(len(self.table) + 1, -1, dtype=np.int32)

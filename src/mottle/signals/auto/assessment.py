@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from mottle.signals.auto.directions import Subspace, find_subspace
+from mottle.signals.auto.doubt import agreement_of_rivals, chance_under_noise
 from mottle.signals.auto.gradient_bins import bin_confidence, binned
 from mottle.signals.auto.mixture import fit_mixture
 from mottle.signals.auto.structure import Structure, find_structure
@@ -15,6 +16,11 @@ from mottle.signals.methods import Division
 from mottle.signals.neighbours import Neighbours
 from mottle.signals.parameters import ClusteringOptions
 from mottle.signals.pca import Pca, principal_components
+
+_SEED = 0
+"""The search for structure ignores the run's seed, so that one file has one k."""
+_WEAK = 0.7
+"""Below this strength of the spatial prior, a pixel's label rests on its own signal."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +36,16 @@ class Assessment:
 
     @cached_property
     def subspace(self) -> Subspace:
-        return find_subspace(self.signals, self.pca, self.mask, self.options.components, self.seed)
+        return find_subspace(self.signals, self.pca, self.mask, self.options.components, _SEED)
 
     @cached_property
     def structure(self) -> Structure:
-        return find_structure(self.subspace, self.seed)
+        return find_structure(self.subspace, _SEED)
 
     @cached_property
     def _natural_labels(self) -> np.ndarray:
         if self.structure.kind == "continuum":
-            return binned(self.structure, self.options.max_k, self.seed)
+            return binned(self.structure, self.options.max_k, _SEED)
         return self.structure.populations
 
     @property
@@ -64,9 +70,9 @@ class Assessment:
             division = Division(labels, bin_confidence(structure, labels), None)
             return division, {"pooling_rounds": structure.filter.rounds}
         if k is None or (distinct and k == self.natural_k):
-            starts = [self._natural_labels]
+            forced, starts = False, [self._natural_labels]
         else:
-            starts = [kmeans(structure.features, k, self.seed).labels]
+            forced, starts = True, [kmeans(structure.features, k, self.seed).labels]
             if distinct:
                 starts.append(kmeans(cloud.scores, k, self.seed).labels)
         model = (
@@ -83,15 +89,26 @@ class Assessment:
             keep_places=True,
         )
         fits = [(refine(start), start) for start in starts]
-        mixture, start = max(fits, key=lambda each: each[0].fit)
-        labels = mixture.posterior.argmax(axis=1)
-        if len(np.unique(labels)) <= start.max():
-            labels = start
-        confidence = mixture.posterior[np.arange(len(labels)), labels]
-        labels = np.unique(labels, return_inverse=True)[1]
-        return Division(labels, np.minimum(confidence, 1), None), {
-            "spatial_strength": mixture.strength
-        }
+        mixture, start = max(fits, key=lambda each: (each[0].labels.max(), each[0].fit))
+        labels, confidence = mixture.labels, mixture.posterior.max(axis=1)
+        if labels.max() < start.max():
+            # The mixture has emptied a cluster, so its posterior says nothing of that one's pixels.
+            labels, confidence = start, bin_confidence(structure, start)
+        if forced:
+            doubted = self._doubted(labels, confidence, mixture.strength)
+            confidence = np.maximum(doubted, 1 / (int(labels.max()) + 1))
+        division = Division(labels, np.minimum(confidence, 1), None)
+        return division, {"spatial_strength": mixture.strength}
+
+    def _doubted(self, labels: np.ndarray, confidence: np.ndarray, strength: float) -> np.ndarray:
+        """The confidence in clusters that the data did not show by themselves."""
+        cloud = self.subspace.cloud
+        if strength < _WEAK:
+            agreement = agreement_of_rivals(cloud, labels, 0, self.seed)
+            return np.minimum(chance_under_noise(cloud, labels), agreement)
+        if self.structure.kind == "continuum":
+            return confidence
+        return np.minimum(confidence, agreement_of_rivals(cloud, labels, 2, self.seed))
 
     def gradient(self) -> np.ndarray:
         """Each pixel's place along the main direction of variation, in the signal's units."""

@@ -89,6 +89,9 @@ class Cloud:
         noise = Noise(old.samples[members], old.precision[members], old.neighbours.among(members))
         return Cloud(self.scores[members], self.length, noise)
 
+    def along(self, directions: np.ndarray) -> "Cloud":
+        return replace(self, scores=self.scores @ directions.astype(np.float32))
+
     def means(self, labels: np.ndarray) -> np.ndarray:
         return centres_of(self.scores, labels, self.noise.precision)
 
@@ -98,28 +101,40 @@ class Cloud:
             self.scores - self.means(labels)[labels], self.length, self.noise.within(labels)
         )
 
+    def scatter(self, labels: np.ndarray) -> np.ndarray:
+        """(d, d): the covariance inside the clusters, which always has an inverse."""
+        residuals = self.noise.evened(self.scores - self.means(labels)[labels])
+        within = np.atleast_2d(np.cov(residuals.T, bias=True))
+        return within + 1e-6 * self.scores.var(axis=0).sum() * np.eye(len(within)) + 1e-30
+
+    def whitening(self, labels: np.ndarray) -> np.ndarray:
+        """(d, d): directions along which the scatter inside the clusters has variance 1."""
+        return _whitening(self.scatter(labels)).astype(np.float32)
+
     def discriminants(self, labellings: list[np.ndarray]) -> np.ndarray:
         """(d, m): Fisher's directions between the clusters. The others vary only inside them, and
         a mixture left free there would drift into describing that variation."""
         directions = []
         for labels in labellings:
             means = self.means(labels)
-            residuals = self.scores - means[labels]
-            within = np.atleast_2d(np.cov(self.noise.evened(residuals).T, bias=True))
-            within += 1e-6 * self.scores.var(axis=0).sum() * np.eye(len(within)) + 1e-30
-            directions.append(np.linalg.solve(within, (means[1:] - means[0]).T))
+            directions.append(np.linalg.solve(self.scatter(labels), (means[1:] - means[0]).T))
         return np.linalg.qr(np.hstack(directions)).Q.astype(np.float32)
 
     @cached_property
-    def coherence(self) -> Coherence:
-        """The minimum noise fraction transform: variance among local averages, against the noise
-        that the steps between neighbours show."""
-        noise, (n, dimensions), rounds = self.noise, self.scores.shape, 2
-        steps = step_covariance(noise.evened(self.scores), noise.neighbours)
+    def noise_whitening(self) -> np.ndarray:
+        """(d, d): directions along which the noise, as the steps between neighbours show it, has
+        variance 1. There are none if there are too few steps."""
+        steps = step_covariance(self.noise.evened(self.scores), self.noise.neighbours)
         if steps is None or not steps.trace():
-            return Coherence(np.empty((dimensions, 0), np.float32), np.empty(0), False)
-        values, vectors = np.linalg.eigh(steps / (1 - noise.correlation()))
-        whiten = vectors / np.sqrt(np.maximum(values, values[-1] * 1e-5))
+            return np.empty((self.scores.shape[1], 0))
+        return _whitening(steps / (1 - self.noise.correlation()))
+
+    @cached_property
+    def coherence(self) -> Coherence:
+        """The minimum noise fraction transform: variance among local averages, against noise."""
+        noise, (n, dimensions), rounds = self.noise, self.scores.shape, 2
+        if not (whiten := self.noise_whitening).size:
+            return Coherence(whiten.astype(np.float32), np.empty(0), False)
         averages = noise.evened(noise.pooled(self.scores, rounds))
         spread, turn = np.linalg.eigh(whiten.T @ (averages.T @ averages / n) @ whiten)
         left = noise.variance(rounds) / noise.variance()
@@ -163,6 +178,11 @@ class Filter(NamedTuple):
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return self.noise.pooled(scores @ self.directions, self.rounds) @ self.back
+
+
+def _whitening(covariance: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors / np.sqrt(np.maximum(values, values[-1] * 1e-5))
 
 
 def rounds_to_clear(ratio: float) -> int:

@@ -49,7 +49,8 @@ def find_subspace(
     variances = 1 / noise.precision.astype(np.float64)
     independent = variances.sum() ** 2 / (variances**2).sum() / noise.grain()
     level = pca.variances[pca.n_signal :].sum() / max(signals.length - pca.n_signal, 1)
-    if noise.correlation() > 0.2:
+    # The leading components gather such noise, and the rest then understate it.
+    if noise.correlation() > 0.03:
         level = max(level, float(samples.var()))
     stripes = Stripes.of(noise, mask)
     edge = noise_edge(signals.length, independent) + stripes.edge(signals.length)
@@ -103,9 +104,13 @@ def _noise_probes(pca: Pca) -> np.ndarray:
     waves = length - 1 - np.arange(count) * max(length // (3 * count), 1)
     probes = np.cos(np.pi * np.outer(np.arange(length) + 0.5, waves) / length)
     leading = pca.variances[: len(pca.components) + 1]
+    # Dividing by a baseline leaves one direction empty, which does not make the others signal.
+    leading = leading[leading > 1e-6 * leading[0]]
     gaps = np.flatnonzero(leading[:-1] > 3 * leading[1:])
     # Blur can make one sample of twenty pixels.
-    beyond_blur = 1.5 * np.median(pca.variances) * noise_edge(length, len(pca.scores) / 20)
+    # With fewer samples than entries the median is near 0, so the mean of the minor ones stands in.
+    typical = max(np.median(pca.variances), pca.variances[_NOISE_SAMPLES:].sum() / length)
+    beyond_blur = 1.5 * typical * noise_edge(length, len(pca.scores) / 20)
     count = max(gaps[-1] + 1 if len(gaps) else 0, np.sum(leading > beyond_blur))
     obvious = pca.components[: min(count, length // 2)]
     probes -= obvious.T @ (obvious @ probes)

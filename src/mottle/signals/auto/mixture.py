@@ -16,10 +16,13 @@ from mottle.core.threads import parallel_map, spans
 from mottle.signals.neighbours import Neighbours
 
 _CHUNK = 1 << 15
-_STRONGEST = 4.0
-"""The largest log-odds that one sure neighbour adds."""
+_STRONGEST = 2.2
+"""The largest log-odds that one sure neighbour adds. More wears faint regions away."""
 
 _MOST_STRAYS = 0.1
+
+without_false_alarms = np.errstate(invalid="ignore")
+"""OpenBLAS may flag a sound float32 product of five columns, by what was left on the stack."""
 
 
 class Mixture(NamedTuple):
@@ -30,7 +33,14 @@ class Mixture(NamedTuple):
     fit: float
     """The mean log-likelihood of a pixel, given its neighbours."""
 
+    @property
+    def labels(self) -> np.ndarray:
+        """Each pixel's likeliest cluster, numbered without gaps."""
+        likeliest = self.posterior.argmax(axis=1)
+        return (np.cumsum(np.bincount(likeliest) > 0) - 1)[likeliest]
 
+
+@without_false_alarms
 def fit_mixture(
     points: np.ndarray,
     precision: np.ndarray,
@@ -60,7 +70,7 @@ def fit_mixture(
     first, second = neighbours.pairs
     # From a weak start, the fit would settle for calling the strays regions of their own.
     smooth = len(first) and np.mean(start[first] == start[second]) > 0.5 + (shares @ shares) / 2
-    pull, stray = (15.0, 0.01) if smooth else (1.0, 1e-4)
+    pull, stray = (float(np.expm1(_STRONGEST)), 0.01) if smooth else (1.0, 1e-4)
     if smooth and keep_places:
         # Else the first sweep may carry one cluster across the whole of a similar one.
         inbox[neighbours.table >= 0] = posterior[neighbours.table[neighbours.table >= 0]]
@@ -91,7 +101,7 @@ def fit_mixture(
     # A grid has loops, around which beliefs return. On simulations that adds a third to log-odds.
     echo = 1 / 3
     # Pixels that share their noise err together, and then back each other up.
-    echo += 2 * (grain - 1) * (1 - np.mean(1 / (likelihood @ np.ones(k, np.float32))))
+    echo += (grain - 1) * (1 - np.mean(1 / (likelihood @ np.ones(k, np.float32))))
     np.power(posterior, np.float32(1 / (1 + echo * min(strength, 2) / 2)), out=posterior)
     posterior /= (posterior @ np.ones(k, np.float32))[:, None]
     return Mixture(posterior, strength, fit)

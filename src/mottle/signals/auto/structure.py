@@ -1,6 +1,6 @@
 """What a cloud holds: only noise, distinct populations, or a gradient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,7 +8,10 @@ import numpy as np
 from mottle.signals.auto.borders import on_border, without_blends
 from mottle.signals.auto.cloud import Cloud, Filter, rounds_to_clear
 from mottle.signals.auto.directions import Subspace
+from mottle.signals.auto.mixture import without_false_alarms
 from mottle.signals.auto.modes import modes
+from mottle.signals.auto.overlaps import overlapping
+from mottle.signals.auto.steps import with_steps
 
 _MOST_DIMENSIONS = 8
 _MOST_POPULATIONS = 40
@@ -28,6 +31,7 @@ class Structure:
     """Makes the features from the scores."""
 
 
+@without_false_alarms
 def find_structure(subspace: Subspace, seed: int) -> Structure:
     cloud = subspace.cloud
     if not subspace.strong and not subspace.faint:
@@ -35,6 +39,8 @@ def find_structure(subspace: Subspace, seed: int) -> Structure:
         return Structure("none", nothing, cloud.scores, cloud.plain_filter())
     populations = without_blends(cloud, _populations(cloud, seed))
     coherent = cloud.coherence.certain or (subspace.faint and len(cloud.coherence.ratios))
+    if coherent or populations.any():
+        populations = with_steps(cloud, populations, seed)
     denoise = cloud.coherent_filter() if coherent else cloud.plain_filter()
     if populations.any():
         # Averages across a border would put a halo of false bins around each population.
@@ -86,14 +92,22 @@ def _populations(cloud: Cloud, seed: int) -> np.ndarray:
 
 
 def _split(cloud: Cloud, seed: int) -> np.ndarray:
-    """Look at single pixels, then at ever wider averages, in which shallow dips deepen."""
-    noise = cloud.noise
-    if len(cloud.scores) < 16:
-        return np.zeros(len(cloud.scores), dtype=np.intp)
-    parts = modes(_main_axes(cloud.scores), noise.variance(), noise.grain(), seed)
-    if parts.any() or len(parts) < 100 or not len(cloud.coherence.ratios):
-        return parts
-    directions, ratios, _ = cloud.coherence
+    """Look at single pixels, then at ever wider averages, and last between fitted components."""
+    noise, n = cloud.noise, len(cloud.scores)
+    if n < 16:
+        return np.zeros(n, dtype=np.intp)
+    main = _main_axes(cloud)
+    parts = modes(main.scores, noise.variance(), noise.grain(), seed)
+    if not parts.any() and n >= 100 and len(cloud.coherence.ratios):
+        parts = _modes_of_averages(cloud, seed)
+    if not parts.any() and n >= 60 and not cloud.coherence.certain:
+        parts = overlapping(main, seed)
+    return parts
+
+
+def _modes_of_averages(cloud: Cloud, seed: int) -> np.ndarray:
+    """Shallow dips deepen as neighbours are pooled."""
+    noise, (directions, ratios, _) = cloud.noise, cloud.coherence
     points, done = cloud.scores @ directions[:, :_MOST_DIMENSIONS], 0
     for rounds in _POOLING_ROUNDS:
         points, done = noise.pooled(points, rounds - done), rounds
@@ -104,6 +118,7 @@ def _split(cloud: Cloud, seed: int) -> np.ndarray:
     return parts
 
 
-def _main_axes(points: np.ndarray) -> np.ndarray:
-    centred = points - points.mean(axis=0)
-    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_MOST_DIMENSIONS:]
+def _main_axes(cloud: Cloud) -> Cloud:
+    centred = cloud.scores - cloud.scores.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, -_MOST_DIMENSIONS:]
+    return replace(cloud, scores=centred @ axes)
