@@ -193,3 +193,115 @@ def test_a_few_clusters_in_a_large_field_are_found():
 def test_discs_are_not_given_tails():
     result = mottle.cluster_points(simulate.borders(seed=50, field_nm=4000).data)
     assert result.labels.max() == 10 and result.run.findings["auto"]["model"] == "shapes"
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+@pytest.mark.parametrize("share", [0.2, 0.4])
+def test_sparsely_labelled_pores_are_counted(share, noise):
+    planted = simulate.pore_rings(seed=50, labelled_share=share, noise_per_um2=noise)
+    labels = labels_of(planted.data)
+    assert 95 <= labels.max() <= 104 and adjusted_rand_index(planted.truth, labels) > 0.85
+
+
+def small_groups(count):
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(100), count)
+    xy = rng.normal(700 * np.column_stack(np.divmod(truth, 10)), 20)
+    return pd.DataFrame(xy, columns=["x_nm", "y_nm"])
+
+
+@pytest.mark.parametrize(("precision", "found"), [(5, 100), (20, 0)])
+def test_the_precision_tells_small_clusters_from_repeats(precision, found):
+    result = mottle.cluster_points(small_groups(5).assign(precision_nm=precision))
+    assert result.labels.max() == found
+    assert ("linkage" in methods_of(result.run)) == (found > 0)
+
+
+def test_a_dozen_points_each_are_clusters_with_no_precision():
+    assert labels_of(small_groups(12)).max() == 100
+
+
+def test_a_large_object_among_small_groups_stays_whole():
+    rod = np.random.default_rng(0).uniform([0, 330], [600, 370], (50, 2))
+    table = pd.concat([pd.DataFrame(rod, columns=["x_nm", "y_nm"]), small_groups(6)])
+    labels = labels_of(table.assign(precision_nm=5))
+    assert labels.max() == 101 and (labels[:50] == 1).all()
+
+
+def traces(molecules):
+    """Of 2 to 60 detections each."""
+    rng = np.random.default_rng(0)
+    tid = np.repeat(np.arange(len(molecules)), rng.integers(2, 60, len(molecules)))
+    return pd.DataFrame(rng.normal(molecules[tid], 5), columns=["x_nm", "y_nm"]).assign(tid=tid)
+
+
+def test_a_trace_is_one_molecule():
+    scattered = traces(np.random.default_rng(0).uniform(0, 5000, (800, 2)))
+    result = mottle.cluster_points(scattered)
+    assert result.labels.max() == 0 and "traces of" in why_auto(result.run.findings["auto"])
+    grouped = traces(small_groups(6).to_numpy())
+    labels = labels_of(grouped)
+    assert adjusted_rand_index(grouped["tid"] // 6, labels) > 0.98
+    shuffled = grouped.sample(frac=1, random_state=0)
+    np.testing.assert_array_equal(labels_of(shuffled), labels[shuffled.index])
+
+
+def test_a_trace_that_jumps_is_cut():
+    table = traces(small_groups(6).to_numpy())
+    truth = table["tid"] // 6
+    labels = labels_of(table.assign(tid=table["tid"].replace(599, 0)))
+    assert adjusted_rand_index(truth, labels) > 0.98 and labels[0] != labels[-1] > 0
+
+
+def test_ids_that_are_no_traces_are_ignored():
+    table = simulate.gaussian_clusters(seed=50, points=3000).data
+    np.testing.assert_array_equal(labels_of(table.assign(tid=1)), labels_of(table))
+
+
+def test_a_flattering_precision_does_not_cut_bursts_into_clusters():
+    table = simulate.scatter(seed=50, molecules=2000, blinks=5).data
+    assert labels_of(table.assign(precision_nm=table["precision_nm"] / 2)).max() <= 1
+
+
+def test_repeats_in_a_crowd_are_found_from_the_precision():
+    rng = np.random.default_rng(0)
+    xy = rng.normal(np.repeat(rng.uniform(0, 2500, (2500, 2)), rng.geometric(0.2, 2500), 0), 22)
+    result = mottle.cluster_points(
+        pd.DataFrame(xy, columns=["x_nm", "y_nm"]).assign(precision_nm=22)
+    )
+    assert result.labels.max() <= 1 and result.run.findings["auto"]["repeats"] > 2
+
+
+@pytest.mark.parametrize(("last_frame", "found"), [(1500, 0), (20_000, 1)])
+def test_a_spot_that_is_lit_only_once_is_an_emitter(last_frame, found):
+    rng = np.random.default_rng(0)
+    spot = pd.DataFrame(rng.normal(5000, 60, (150, 2)), columns=["x_nm", "y_nm"])
+    spot = spot.assign(frame=rng.permutation(last_frame)[:150], precision_nm=10)
+    scatter = simulate.scatter(seed=50, molecules=3000, blinks=3).data
+    result = mottle.cluster_points(pd.concat([spot, scatter]))
+    assert result.labels.max() == found
+    assert any("one short stretch" in each for each in result.run.warnings) == (found == 0)
+
+
+def test_short_rods_on_an_empty_field_are_not_cut():
+    planted = simulate.filaments(
+        seed=50, count=40, length_nm=250, bend_radians=0, molecules_per_um=250, noise_per_um2=0
+    )
+    assert labels_of(planted.data).max() == 40
+
+
+def test_dense_filaments_on_an_empty_field_stay_apart():
+    planted = simulate.filaments(seed=50, molecules_per_um=800, noise_per_um2=0)
+    assert labels_of(planted.data).max() == 12
+
+
+def test_the_minflux_pores_are_counted_whole(data):
+    result = mottle.cluster_points(data / "points/minflux/3D_ValidOnly.npy.zip")
+    assert 64 <= result.labels.max() <= 72 and np.mean(result.labels > 0) > 0.9
+    spans = result["points"].query("cluster > 0").groupby("cluster")["x_nm"].agg(np.ptp)
+    assert 90 < spans.median() < 160
+
+
+def test_the_fgfr1_emitter_that_bleaches_in_one_step_is_no_cluster(data):
+    table = mottle.read_points(data / "points/fgfr1/FGFR1_MCF7_AF647_4.csv", unit="nm")
+    on_it = np.hypot(table["x_nm"] - 500, table["y_nm"] - 1800) < 100
+    assert on_it.sum() > 1000 and not labels_of(table)[on_it].any()

@@ -36,9 +36,10 @@ def test_the_command_on_e_coli(command, data, tmp_path):
     np.testing.assert_allclose(points["x_nm"], pd.read_csv(path)["x [nm]"])
     np.testing.assert_array_equal(np.bincount(points["cluster"])[1:], clusters["n_points"])
     assert clusters["n_points"].is_monotonic_decreasing
-    # The two bright cells are whole, and their areas are the membranes' alone.
+    # The six cells are whole, and the areas of the two brightest leave out their insides.
+    assert len(clusters) == 6 and (points["cluster"] > 0).mean() > 0.99
     assert (clusters["n_points"][:2] > 6000).all()
-    assert (clusters["area_nm2"][:2] < 0.6 * clusters["convex_area_nm2"][:2]).all()
+    assert (clusters["area_nm2"][:2] < 0.7 * clusters["convex_area_nm2"][:2]).all()
 
 
 def test_a_result_with_every_part_loads_again(command):

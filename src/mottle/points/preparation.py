@@ -40,6 +40,7 @@ class Prepared:
     rois: Rois | None
     frame: np.ndarray | None
     precision_nm: np.ndarray | None
+    trace: np.ndarray | None
     drift: pd.DataFrame | None
     rows: np.ndarray | None = None
     """The rows behind each point, where repeats were merged."""
@@ -57,9 +58,11 @@ class Prepared:
         return members_of(self.group + 1, len(self.groups))
 
     def sample(self, group: int, members: Any) -> Sample:
-        frame, precision = (v if v is None else v[members] for v in (self.frame, self.precision_nm))
+        frame, precision, trace = (
+            v if v is None else v[members] for v in (self.frame, self.precision_nm, self.trace)
+        )
         area = self.windows[group].area if self.rois else None
-        return Sample(self.xyz[members], frame, precision, area)
+        return Sample(self.xyz[members], frame, precision, area, trace)
 
     @cached_property
     def windows(self) -> list[shapely.Geometry]:
@@ -90,12 +93,12 @@ def prepare(
         table = with_columns(table, raw, run).assign(**dict(zip(AXES, xyz.T, strict=False)))
     group, groups, rois = split_into_groups(table, xyz, kept, rois, options.pool_channels, run)
     kept = _narrowed(kept, group >= 0, "outside the ROIs", run)
-    precision = _numbers(table, "precision_nm") if "precision_nm" in table else None
+    precision, trace = (_numbers(table, n) if n in table else None for n in ("precision_nm", "tid"))
     rows = slice(None) if kept.all() else kept
-    frame, precision = (v if v is None else v[rows] for v in (frame, precision))
+    frame, precision, trace = (v if v is None else v[rows] for v in (frame, precision, trace))
     point_of_row = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
     points = Prepared(
-        table, point_of_row, xyz[rows], group[rows], groups, rois, frame, precision, drift
+        table, point_of_row, xyz[rows], group[rows], groups, rois, frame, precision, trace, drift
     )
     if options.merge_radius_nm and kept.any():
         announce("Merging repeated detections")
@@ -197,5 +200,6 @@ def _merged(points: Prepared, radius: float, gap: int) -> Prepared:
         group=(np.bincount(track, points.group) / rows).astype(np.int32),
         frame=np.bincount(track, points.frame) / rows,
         precision_nm=total**-0.5 if known else None,
+        trace=None,
         rows=rows,
     )

@@ -16,6 +16,8 @@ class Sample:
     precision_nm: np.ndarray | None = None
     area_nm2: float | None = None
     """The area of the region, where the user drew one."""
+    trace: np.ndarray | None = None
+    """The id that the instrument gave to the detections of one molecule, as MINFLUX does."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mottle.core.graphs import linked_sets
 from mottle.points.sample import Found, Sample
 
 POINTS_IN_A_TILE = 2_000_000
@@ -73,13 +74,9 @@ def _part(sample: Sample, members: np.ndarray) -> Sample:
 
 def _joined(seen_as: np.ndarray, owned_as: np.ndarray, highest: int, share: float) -> np.ndarray:
     """The stitched label of each tile's label, and 0 for 0."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     pairs, shared = np.unique(np.stack([seen_as, owned_as]), axis=1, return_counts=True)
     links = pairs[:, (pairs[1] > 0) & (shared > share * np.bincount(seen_as)[pairs[0]])]
-    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(highest + 1, highest + 1))
-    return connected_components(graph, directed=False)[1].astype(np.int32)
+    return linked_sets(links[0], links[1], highest + 1).astype(np.int32)
 
 
 def _typical(chosen: list[dict]) -> dict:

@@ -52,11 +52,13 @@ def why_auto(found: dict[str, Any]) -> str:
     reason = {
         "none": "No region holds more points than scatter explains",
         "shapes": "The dense regions are not Gaussian, so each was kept whole",
+        "groups": "The points lie in small groups on a nearly empty field, so each was kept whole",
         "gaussians": "Gaussians describe the dense regions, so overlapping ones were told apart",
     }.get(found.get("model", ""), "Each region and channel got its own model (see their table)")
     if "detections_per_burst" in found:
         each = found["detections_per_burst"]
-        return f"{reason}, with bursts of {each:g} detections on average counted once."
+        kind = "traces" if found.get("by_trace") else "bursts"
+        return f"{reason}, with {kind} of {each:g} detections on average counted once."
     if found.get("repeats", 1) >= 1.5:
         return f"{reason}, allowing for about {found['repeats']:.0f} detections a molecule."
     return f"{reason}."
@@ -69,13 +71,17 @@ def _auto(found: dict[str, Any]) -> str:
             f"Detections within {found['burst_radius_nm']:g} nm and up to "
             f"{found.get('burst_gap_frames', 'a few')} dark frames were counted as one."
         )
+    if found.get("by_trace"):
+        steps.append("The detections of each trace were counted as one.")
     if found.get("as_sheet"):
         steps.append("The points lie in a thin sheet, and were clustered in x and y.")
-    steps.append(
-        "Clusters were found by Mottle's automatic method, as regions of the nearest-neighbour "
-        "density that are significantly above the local background, allowing for repeated "
-        "detections."
+    how = (
+        "by centroid linkage, at the distance within which neighbours were most in excess"
+        if found.get("model") == "groups"
+        else "as regions of the nearest-neighbour density that are significantly above the local "
+        "background, allowing for repeated detections"
     )
+    steps.append(f"Clusters were found by Mottle's automatic method, {how}.")
     if found.get("model") == "gaussians":
         steps.append("They were resolved by a Gaussian mixture fitted to the field.")
     if found.get("averaged"):

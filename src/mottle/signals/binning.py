@@ -2,8 +2,8 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from mottle.core.graphs import linked_sets
 from mottle.signals.blocks import Signals
 
 
@@ -19,10 +19,7 @@ def local_bins(points: np.ndarray, pairs: np.ndarray, rounds: int) -> np.ndarray
         sources, targets = np.r_[first, second], np.r_[second, first]
         order = np.lexsort((np.r_[squares, squares], sources))
         best = order[np.diff(sources[order], prepend=-1) != 0]
-        links = sparse.coo_array(
-            (np.ones(len(best)), (sources[best], targets[best])), shape=(len(means),) * 2
-        )
-        bins = connected_components(links, directed=False)[1][bins]
+        bins = linked_sets(sources[best], targets[best], len(means))[bins]
     return bins
 
 

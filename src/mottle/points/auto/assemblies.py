@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from mottle.core.graphs import linked_sets
 from mottle.points.auto.linkage import join
 from mottle.points.auto.moments import Moments, moments
 from mottle.points.auto.neighbours import ball, search_tree, some_of
 from mottle.points.auto.regions import numbered
+from mottle.points.dbscan import dbscan
 from mottle.points.labels import members_of
 
 _FEWEST_PIECES, _MOST_PIECES = 2.4, 16
@@ -15,6 +17,7 @@ _WIDEST = 40
 _STEP = 1.4
 _POINTS_IN_A_GAP = 70
 _KNOT_POINTS = 40
+_POINTS_IN_A_PATCHY_GAP = 40
 _FEWEST_ALIKE = 8
 _OVERSIZED = 1.3
 _MOST_POINTS = 600
@@ -53,9 +56,6 @@ def bridge(xyz: np.ndarray, labels: np.ndarray, density: np.ndarray) -> np.ndarr
     is_knot = np.append(False, regions.count < min(_KNOT_POINTS, regions.count.max() / 10))
     if len(regions.count) < 2 or not (is_long | is_knot).any():
         return labels
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     rows = np.flatnonzero(labels)[::2]
     ends = some_of(rows[(is_long | is_knot)[labels[rows]]], 100_000)
     distance, other = search_tree(xyz[rows]).query(xyz[ends], [*range(1, min(len(rows), 24) + 1)])
@@ -64,14 +64,33 @@ def bridge(xyz: np.ndarray, labels: np.ndarray, density: np.ndarray) -> np.ndarr
     in_larger = is_knot[first] & (regions.count[second - 1] > 10 * regions.count[first - 1])
     gap = ball(distance, xyz.shape[1]) * typical[np.where(in_larger, second, first) - 1]
     close = (gap < _POINTS_IN_A_GAP) & (is_long[first] | in_larger)
-    graph = coo_array((np.ones(close.sum()), (first[close], second[close])), (len(is_long),) * 2)
-    return connected_components(graph, directed=False)[1][labels]
+    return linked_sets(first[close], second[close], len(is_long))[labels]
 
 
-def to_common_size(xy: np.ndarray, labels: np.ndarray, dense: np.ndarray) -> np.ndarray:
+def close_outlines(
+    xyz: np.ndarray, labels: np.ndarray, density: np.ndarray, volume: float
+) -> np.ndarray:
+    """On an empty field, join large and patchy lines, as of membranes, across their wider gaps."""
+    pieces, inside, dimensions = moments(xyz, numbered(labels - 1)), labels > 0, xyz.shape[1]
+    variances = np.linalg.eigvalsh(pieces.covariance)
+    is_line = (variances[:, -1] > 6 * variances[:, -2]) & (pieces.count > _MOST_POINTS)
+    if pieces.count[is_line].sum() < len(xyz) / 2:
+        return labels
+    sparsest = np.quantile(density[inside], 0.002)
+    # A gap may be a little wider than the lines' own, if no stray is likely to fall in it.
+    room = min(_POINTS_IN_A_PATCHY_GAP / sparsest, 0.2 * volume / (np.sum(~inside) + 1))
+    island = dbscan(xyz, (room / ball(1, dimensions)) ** (1 / dimensions), 1)[0] + labels.max()
+    joined = linked_sets(labels[inside], island[inside], island.max() + 1)[island]
+    return numbered(np.where(np.isin(island, island[inside]), joined, -1))
+
+
+def to_common_size(
+    xy: np.ndarray, labels: np.ndarray, dense: np.ndarray, clump: float
+) -> np.ndarray:
     """Where most objects are round and of one size: part those that touch, and join halves.
 
-    Strays are trimmed, and `dense` points within an object are taken in.
+    Strays are trimmed, and `dense` points within an object are taken in. One stray molecule gives
+    about `clump` points.
     """
     objects = moments(xy, labels)
     radii = objects.radii * 2**0.5
@@ -85,6 +104,7 @@ def to_common_size(xy: np.ndarray, labels: np.ndarray, dense: np.ndarray) -> np.
     if usual > _MOST_POINTS:
         return labels
     labels = _parted(xy, labels, radii > _OVERSIZED * radius, radius, usual)
+    strays = np.count_nonzero(labels == 0) / np.ptp(xy, axis=0).prod() * ball(3 * radius, 2)
     for _ in range(2):
         labels = np.append(0, join(moments(xy, labels).centres, 1.85 * radius).group + 1)[labels]
         objects = moments(xy, labels)
@@ -92,7 +112,8 @@ def to_common_size(xy: np.ndarray, labels: np.ndarray, dense: np.ndarray) -> np.
         reach = np.maximum(1.7 * radius, 3 * objects.radii * (objects.count > 1.6 * usual))
         near = np.hypot(*(xy - objects.centres[labels - 1]).T) <= reach[labels - 1]
         # Strays are few: an object with many points out there really is that wide.
-        near |= (np.bincount(labels, ~near)[1:] > 0.3 * objects.count)[labels - 1]
+        most = np.minimum(0.3 * objects.count, 3 * strays + 1.5 * clump)
+        near |= (np.bincount(labels, ~near)[1:] > most)[labels - 1]
         labels = numbered(labels * near - 1)
     loose = np.flatnonzero(dense & (labels == 0))
     distance, closest = search_tree(moments(xy, labels).centres).query(xy[loose])

@@ -9,7 +9,7 @@ from mottle.points.grid import Grid
 _TERRITORY_SHARE = 0.1
 CELL_NM2 = 25e6
 """A dense area this large is never a cluster."""
-_TERRITORY_MOLECULES = 100
+_TERRITORY_MOLECULES, _CELL_MOLECULES = 100, 40
 _STRAYS = 4
 _SOLID = 0.55
 _NEIGHBOURS = 10
@@ -34,7 +34,8 @@ def territory_level(
     count = landscape.count
     own = 1 / landscape.density if len(sides) == 2 else _footprints(xyz, widest)
     area = landscape.total(own.copy())
-    wide = (area >= widest) & (count >= _TERRITORY_MOLECULES * repeats)
+    fewest = _TERRITORY_MOLECULES if widest < CELL_NM2 else _CELL_MOLECULES
+    wide = (area >= widest) & (count >= fewest * repeats)
     if widest < CELL_NM2:
         wide &= (area >= CELL_NM2) | (area > _SOLID * _ellipse_area(landscape, xyz, own, area))
     shore = landscape.narrowest(wide)
@@ -102,11 +103,13 @@ def _at_nearest(stations: np.ndarray, level: np.ndarray, xyz: np.ndarray) -> np.
 
 
 def _share_in_box(centres: np.ndarray, radii: np.ndarray, xyz: np.ndarray) -> np.ndarray:
-    """Of each disc, within the box of `xyz` in x and y."""
-    share = np.ones(len(radii))
-    for along, values in zip(centres.T[:2], xyz.T, strict=False):
-        gaps = np.minimum(np.array([along - values.min(), values.max() - along]) / radii, 1)
-        share *= np.maximum((gaps * (0.64 - 0.14 * gaps**2)).sum(axis=0), 0.25)
+    """Of each disc or ball, within the box of `xyz`."""
+    share, slope = np.ones(len(radii)), 0.64 if xyz.shape[1] == 2 else 0.75
+    for axis, (along, values) in enumerate(zip(centres.T, xyz.T, strict=True)):
+        # A field is cropped in x and y, but fades out in z.
+        low, high = (values.min(), values.max()) if axis < 2 else np.quantile(values, [0.01, 0.99])
+        gaps = np.clip(np.array([along - low, high - along]) / radii, -1, 1)
+        share *= np.maximum((gaps * (slope - (slope - 0.5) * gaps**2)).sum(axis=0), 0.25)
     return share
 
 

@@ -51,13 +51,18 @@ class Chain:
     def _traits(self) -> np.ndarray:
         return self._room[: self._count]
 
+    @property
+    def repeats(self) -> Repeats:
+        molecules = self._molecules
+        return Repeats(molecules.repeats, molecules.spread[0]) if molecules else Repeats()
+
     def sweep(self, vagueness: float) -> tuple[np.ndarray, np.ndarray]:
         """Draw everything once. Returns each point's Gaussian, and its chance to be from any."""
         rng, population, molecule_nm = self._rng, self._population, 0.0
         if molecules := self._molecules:
             molecules.draw(self._intensity)
             field, column = self._field(molecules.places, molecules.members())
-            column, molecule_nm = column[molecules.of], molecules.spread[0]
+            column, molecule_nm = column[molecules.of], np.exp(np.log(molecules.spread).mean())
         else:
             field, column = self._field(self._xyz, np.arange(len(self._xyz)))
         population.follow(self._traits, np.median(field[4]), molecule_nm, vagueness)

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mottle.points.auto.assemblies import assemble, bridge, to_common_size
-from mottle.points.auto.forms import is_flat, is_unwieldy
+from mottle.points.auto.assemblies import assemble, bridge, close_outlines, to_common_size
+from mottle.points.auto.forms import is_flat, is_tiling, is_unwieldy
+from mottle.points.auto.groups import label_groups
 from mottle.points.auto.mixture import Mixture, fit_mixture
 from mottle.points.auto.moments import moments
+from mottle.points.auto.neighbours import ball
 from mottle.points.auto.posterior import settle_doubts
 from mottle.points.auto.priors import chance
 from mottle.points.auto.regions import Regions, numbered
@@ -37,8 +39,20 @@ class Clusters(NamedTuple):
 def find_clusters(survey: Survey) -> Clusters:
     clusters = _against_local_background(survey)
     if (grown := with_tails(survey, clusters.labels)) is not None:
-        return Clusters(*grown, np.ones(grown[0].max() + 1), "gaussians")
-    return clusters
+        clusters = Clusters(*grown, np.ones(grown[0].max() + 1), "gaussians")
+    return _as_groups(survey, clusters.labels) or clusters
+
+
+def _as_groups(survey: Survey, labels: np.ndarray) -> Clusters | None:
+    """Small groups that stand apart, unless `labels` has them too, and parts those that overlap."""
+    area = survey.sides[:2].prod()
+    if survey.groups is None or (found := label_groups(survey.xyz, survey.groups, area)) is None:
+        return None
+    groups = Clusters(*found, "groups")
+    count, has_all = groups.labels.max(), np.mean(labels[groups.labels > 0] > 0) > 0.96
+    more = np.count_nonzero(np.bincount(labels)[1:]) / count - 1
+    overlapping = 0.03 + 0.4 * count * ball(survey.groups.reach_nm, 2) / area
+    return None if has_all and 0 <= more < overlapping else groups
 
 
 def _against_local_background(survey: Survey) -> Clusters:
@@ -74,7 +88,7 @@ def _with_gaussians(survey: Survey, shapes: Clusters, others: Regions) -> Cluste
     if (assembly := assemble(moments(survey.xyz, pieces))) is not None:
         labels = np.where(gaussian, assembly[pieces] + taken, shapes.labels)
         return _whole(survey, survey.regions_of(labels))
-    if _is_tiling(sure.labels, mixture, survey.repeats.mean):
+    if is_tiling(survey, sure.labels, mixture.labels):
         return None
     settled = None
     if mixture.is_rare:
@@ -99,22 +113,6 @@ def _are_molecules(survey: Survey, mixture: Mixture) -> bool:
     return np.exp(mixture.prior.size_mean) < widest
 
 
-def _is_tiling(regions: np.ndarray, mixture: Mixture, repeats: float) -> bool:
-    """Whether nearly all regions took several Gaussians, which then only tile some other form."""
-    both = (regions > 0) & (mixture.labels > 0)
-    if both.sum() <= 0.4 * np.count_nonzero(mixture.labels):
-        return False
-    from scipy.sparse import coo_array
-
-    regions, labels = regions[both], mixture.labels[both]
-    shared = coo_array((np.ones(len(labels), np.int32), (regions, labels))).tocsr()
-    held, largest = shared.sum(axis=1), shared.max(axis=1).toarray()
-    held, largest = held[held > 0], largest[held > 0]
-    # A few small regions may all be pairs by chance.
-    doubt = 2 if np.median(held) < 40 * repeats else 0
-    return bool(np.sum(largest < 0.8 * held) > 0.8 * (len(held) + doubt))
-
-
 def _whole(survey: Survey, regions: Regions, fading: np.ndarray | bool = False) -> Clusters:
     """The significant regions as clusters. Those whose points are `fading` take in their fringe."""
     regions = _significant(regions, survey.bar - 2)
@@ -123,7 +121,10 @@ def _whole(survey: Survey, regions: Regions, fading: np.ndarray | bool = False) 
             regions.labels > 0, regions.labels, _fringes(survey, regions.labels * fading)
         )
         labels = bridge(survey.xyz, labels, survey.density)
-        labels = to_common_size(survey.xyz[:, :2], labels, survey.density > 2 * survey.background)
+        labels = close_outlines(survey.xyz, labels, survey.density, survey.sides.prod())
+        labels = to_common_size(
+            survey.xyz[:, :2], labels, survey.density > 2 * survey.background, survey.repeats.mean
+        )
         regions = _significant(survey.regions_of(labels), survey.bar)
     confidence = np.clip(1 - survey.background / survey.density, 0.01, 1).astype(np.float32)
     odds = regions.surprise - survey.bar + np.log(len(regions.surprise))

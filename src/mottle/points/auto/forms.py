@@ -14,23 +14,43 @@ _LARGEST = 1200
 """With more independent points than this, a region's outline is known without a model."""
 _TESTED = 150
 _FLAT_POWER = 3
+_ROD = 3
+"""Its length over its width."""
 
 
 def is_unwieldy(survey: Survey, labels: np.ndarray, regions: Moments) -> np.ndarray:
     """Whether each region is too long, too hollow or too large to be a few Gaussians."""
     variances, dimensions = np.linalg.eigvalsh(regions.covariance), survey.xyz.shape[1]
     solid = np.sqrt(variances.prod(axis=1)) * ball((dimensions + 2) ** 0.5, dimensions)
-    hollow = np.bincount(labels, 1 / survey.density)[1:] < _LEAST_FILLED * solid
+    filled = np.bincount(labels, 1 / survey.density)[1:] / solid
     long = variances[:, -1] > _MOST_ELONGATED**2 * variances[:, -2]
     independent = regions.count / survey.repeats.dispersion
-    thin = (long | hollow) & (independent > 30)
+    thin = (long | (filled < _LEAST_FILLED)) & (independent > 30)
     # Among many compact regions, a short chain of them comes about by chance.
     thin &= (thin.mean() > 0.15) | (regions.count > 6 * np.median(regions.count))
     if thin.mean() < 0.4:
-        # So does a long one with little between its clumps.
-        density = regions.count / np.bincount(labels, 1 / survey.density)[1:]
-        thin &= density > 0.6 * np.median(density[~thin])
+        # So does a long one, which branches and is less hollow than a curve.
+        thin &= long | (filled < 0.7 * _LEAST_FILLED)
     return thin | (independent > _LARGEST)
+
+
+def is_tiling(survey: Survey, regions: np.ndarray, gaussians: np.ndarray) -> bool:
+    """Whether nearly all regions, or some of many rods, were only tiled by several Gaussians."""
+    both = (regions > 0) & (gaussians > 0)
+    if (share := both.sum() / np.count_nonzero(gaussians)) <= 0.4:
+        return False
+    from scipy.sparse import coo_array
+
+    shared = coo_array((np.ones(both.sum(), np.int32), (regions[both], gaussians[both]))).tocsr()
+    held, largest = shared.sum(axis=1), shared.max(axis=1).toarray()
+    held, largest = held[held > 0], largest[held > 0]
+    # A few small regions may all be pairs by chance.
+    too_many = 0.8 * (len(held) + (2 if np.median(held) < 40 * survey.repeats.mean else 0))
+    variances = np.linalg.eigvalsh(moments(survey.xyz[:, :2], regions).covariance)
+    if share > 0.9 and np.quantile(variances[:, 1] / variances[:, 0], 0.15) > _ROD**2:
+        # Pairs are long too, but not the single ones between them.
+        too_many = 0.1 * len(held)
+    return bool(np.sum(largest < 0.8 * held) > too_many)
 
 
 def is_flat(survey: Survey, labels: np.ndarray, regions: Moments) -> np.ndarray:

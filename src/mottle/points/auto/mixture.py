@@ -22,7 +22,7 @@ _FREE_OF_CLUSTERS = 0.9
 """The share of the apparent background that is not clusters too faint to find."""
 _MARGIN = 1.15
 """How much likelier than background a point must be to join a cluster."""
-_RARE = 0.025
+_RARE = 0.04
 """As a share of the points."""
 
 

@@ -15,7 +15,7 @@ Intensity = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _TAIL = 6
 """The degrees of freedom of a detection's error: precisions differ."""
-_LEAN = 1.05
+_LEAN = 1.035
 """Where repeats and small clusters explain the points equally well, this lets repeats win."""
 _REACH = 5
 """In spreads."""

@@ -5,6 +5,9 @@ import numpy as np
 from mottle.core.threads import parallel_map
 from mottle.points.auto.chain import Chain, Start
 from mottle.points.auto.mixture import Bundle, Mixture, number_on
+from mottle.points.auto.moments import moments
+from mottle.points.auto.regions import numbered
+from mottle.points.auto.repeats import Repeats
 from mottle.points.auto.survey import Survey
 
 _BEYOND_DOUBT = 100
@@ -18,6 +21,8 @@ _BUDGET = 30_000_000
 """Points times sweeps: a few seconds. A point with repeats costs three times as much."""
 _BURN_IN = 0.3
 _KEPT_DRAWS = 40
+_TIGHT = 1.5
+"""In spreads of one molecule's detections."""
 
 
 def settle_doubts(survey: Survey, mixture: Mixture) -> Mixture | None:
@@ -65,7 +70,19 @@ def _average(start: Start, sweeps: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     labels, likely = np.zeros(len(chance), np.int32), chance > 0.5
     labels[likely], loyalty = consensus(np.array(draws)[:, likely], chance[likely])
     chance[likely] *= loyalty
+    if (repeats := chain.repeats).mean > 1:
+        labels *= ~_could_be_molecules(start, labels, repeats)[labels]
     return labels, chance, (chance > _SURE) & np.all(draws, axis=0)
+
+
+def _could_be_molecules(start: Start, labels: np.ndarray, repeats: Repeats) -> np.ndarray:
+    """From label 0: as tight as one molecule, with no more points than the field's busiest."""
+    count = np.bincount(labels)
+    busiest = repeats.mean * np.log(len(labels) / start.share)
+    tight = np.zeros(len(count), np.bool_)
+    used = np.flatnonzero(count[1:]) + 1
+    tight[used] = moments(start.xyz[:, :2], numbered(labels - 1)).radii < _TIGHT * repeats.spread_nm
+    return tight & (count < busiest)
 
 
 def consensus(draws: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,11 +7,9 @@ import numpy as np
 from mottle.core.threads import parallel_map, spans
 from mottle.points.auto.neighbours import search_tree, some_of
 
-_SAMPLE = 30_000
-_SPARSEST_SHARES = 0.12, 0.04, 0.01
-_STANDARD_ERRORS = 4.8
+_SAMPLE = 6000
 _MOST_REPEATS = 12
-_REACH = 3.5
+REACH = 3.5
 """In spreads: the distance within which most repeats of a detection lie."""
 
 
@@ -31,35 +29,12 @@ class Repeats(NamedTuple):
         return 2 * self.mean - 1
 
 
-def suspect_repeats(tree: Any) -> Repeats:
-    """A first guess, from whether even the loneliest points of a tree in x and y come in clumps.
-
-    Whatever the local density, scattered points lie evenly within the distance of the 12th
-    neighbour. Clusters leave the sparsest places alone, and repeats do not.
-    """
-    if tree.n < 50:
-        return Repeats()
-    sample = some_of(tree.data, _SAMPLE)
-    distance = tree.query(sample, [2, 13])[0] + 1e-300
-    sparsest = np.argsort(-distance[:, 1], kind="stable")
-    closest, farthest = distance[sparsest].T
-    closeness = (1 - (closest / farthest) ** 2) ** 11  # Even between 0 and 1, in scatter.
-    counts = [max(int(share * len(sample)), 25) for share in _SPARSEST_SHARES]
-    if max((closeness[:n].mean() - 0.5) * np.sqrt(12 * n) for n in counts) < _STANDARD_ERRORS:
-        return Repeats()
-    clumped = closest[: counts[1]][closeness[: counts[1]] > 0.5]
-    spread = float(np.quantile(clumped if len(clumped) else closest, 0.45))
-    others = tree.query(some_of(sample[sparsest[: len(sample) // 2]], 1000), 50)[0]
-    mean = np.sum(others < _REACH * spread, axis=1).mean()
-    return Repeats(float(np.clip(mean, 1.2, 5)), spread)
-
-
 def clump_shares(tree: Any, repeats: Repeats) -> np.ndarray | None:
     """One over the size of each point's clump: their sum counts the clumps of a region."""
     if repeats.mean == 1:
         return None
     ranks = np.array([1, 2, 3, 4, 6, 9, 14, 22, 40])
-    reach = _REACH * repeats.spread_nm * (1.5 if tree.m == 3 else 1)
+    reach = REACH * repeats.spread_nm * (1.5 if tree.m == 3 else 1)
 
     def shares(rows: slice) -> np.ndarray:
         distances = tree.query(tree.data[rows], ranks[:-1], distance_upper_bound=reach)[0]
@@ -73,8 +48,8 @@ def measure_repeats(scatter: np.ndarray, suspected: Repeats) -> Repeats:
     """From the neighbours of a scattered point, beyond those in a ring of equal area around."""
     if suspected.mean == 1 or len(scatter) < 50:
         return suspected
-    tree, sample = search_tree(scatter[:, :2]), search_tree(some_of(scatter[:, :2], _SAMPLE // 5))
-    radii = suspected.spread_nm * _REACH * np.sqrt([1, 2])
+    tree, sample = search_tree(scatter[:, :2]), search_tree(some_of(scatter[:, :2], _SAMPLE))
+    radii = suspected.spread_nm * REACH * np.sqrt([1, 2])
     near, around = sample.count_neighbors(tree, radii) / sample.n - 1
     # With geometric repeats, a detection has twice the mean number of others. A sixth are missed.
     mean = 1 + max(2 * near - around, 0) / 2 * 1.2

@@ -3,28 +3,37 @@
 import numpy as np
 
 from mottle.points.auto.background import field_sides, local_background, territory_level
+from mottle.points.auto.groups import measure_groups
 from mottle.points.auto.landscape import Landscape
 from mottle.points.auto.neighbours import neighbour_graph, search_tree
 from mottle.points.auto.regions import Regions, find_regions, scored, spread
-from mottle.points.auto.repeats import Repeats, clump_shares, measure_repeats, suspect_repeats
+from mottle.points.auto.repeats import Repeats, clump_shares, measure_repeats
+from mottle.points.auto.suspicion import suspect_repeats
 
-_NEIGHBOURS = 6
+_NEIGHBOURS, _FEWEST_NEIGHBOURS = 6, 3
+_FEW_POINTS = 20
+"""Groups of fewer points hold no repeats to speak of, and need a sharper density."""
 _LIKELY = 3
 """The surprise above which a region is kept out of the background."""
 _MOST_ROUNDS = 3
 
 
 class Survey:
-    """Of at least 8 distinct points, near ones together. With a spread, they are bursts already."""
+    """Of at least 8 distinct points, near ones together. The precision is that of one of them."""
 
-    def __init__(self, xyz: np.ndarray, burst_spread_nm: float | None) -> None:
+    def __init__(self, xyz: np.ndarray, precision_nm: float | None, *, in_bursts: bool) -> None:
         self.xyz, self.sides = xyz, field_sides(xyz)
         tree = search_tree(xyz)
-        self.repeats = suspect_repeats(tree if tree.m == 2 else search_tree(xyz[:, :2]))
-        if burst_spread_nm and not self.repeats.are_many:
+        flat = tree if tree.m == 2 else search_tree(xyz[:, :2])
+        self.groups = measure_groups(flat, precision_nm)
+        few = self.groups.points if self.groups and self.groups.points < _FEW_POINTS else None
+        self.repeats = Repeats() if few else suspect_repeats(xyz, flat, precision_nm)
+        if precision_nm and in_bursts and not self.repeats.are_many:
             # Molecules that blink may also return much later, even if the scatter hides it.
-            self.repeats = Repeats(max(self.repeats.mean, 1.2), burst_spread_nm)
-        count = round(_NEIGHBOURS * min(self.repeats.mean**0.8, 1.5 if burst_spread_nm else 3.5))
+            self.repeats = Repeats(max(self.repeats.mean, 1.2), precision_nm)
+        del flat
+        count = round(_NEIGHBOURS * min(self.repeats.mean**0.8, 1.5 if in_bursts else 3.5))
+        count = max(round(few / 3), _FEWEST_NEIGHBOURS) if few else count
         self.density, self.sharp_density, self._links = neighbour_graph(tree, count)
         self.is_peak = self.sharp_density[self._links[:, :2]].max(axis=1) <= self.sharp_density
         self.place = np.empty(len(xyz), np.int32)
