@@ -136,7 +136,11 @@ class RunOptions(Options):
 
     heading: ClassVar[str] = "Run"
 
-    seed: int = Field(0, ge=0, description="Seed of every random choice.")
+    seed: int = Field(
+        0,
+        ge=0,
+        description="Seed of random choices. The default methods need none, unless k is given.",
+    )
     threads: int = Field(0, ge=0, description="Threads to use; 0 means every core.")
 
 

@@ -168,7 +168,8 @@ def reason_for_k(run: Run) -> str:
         return f"k = {k} is {rule}, as in {BRILLOUIN_PAPER}."
     return {
         "none": "k = 1, because nothing varies between the pixels by more than noise does.",
-        "distinct": f"k = {k} is the number of density peaks with a clear dip between them.",
+        "distinct": f"k = {k} is the number of populations with a clear dip in density, or a "
+        "sharp border, between them.",
         "continuum": f"The signal changes gradually, and was cut into k = {k} bins, up to the "
         "point where one more would explain little more.",
     }[run.findings["structure"]]

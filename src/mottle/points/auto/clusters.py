@@ -6,7 +6,7 @@ import numpy as np
 
 from mottle.points.auto.assemblies import assemble, bridge, close_outlines, to_common_size
 from mottle.points.auto.forms import is_flat, is_tiling, is_unwieldy
-from mottle.points.auto.groups import label_groups
+from mottle.points.auto.groups import Groups, label_groups
 from mottle.points.auto.mixture import Mixture, fit_mixture
 from mottle.points.auto.moments import moments
 from mottle.points.auto.neighbours import ball
@@ -40,19 +40,26 @@ def find_clusters(survey: Survey) -> Clusters:
     clusters = _against_local_background(survey)
     if (grown := with_tails(survey, clusters.labels)) is not None:
         clusters = Clusters(*grown, np.ones(grown[0].max() + 1), "gaussians")
-    return _as_groups(survey, clusters.labels) or clusters
+    return (survey.groups and _as_groups(survey, survey.groups, clusters)) or clusters
 
 
-def _as_groups(survey: Survey, labels: np.ndarray) -> Clusters | None:
-    """Small groups that stand apart, unless `labels` has them too, and parts those that overlap."""
-    area = survey.sides[:2].prod()
-    if survey.groups is None or (found := label_groups(survey.xyz, survey.groups, area)) is None:
+def _as_groups(survey: Survey, groups: Groups, clusters: Clusters) -> Clusters | None:
+    """Small groups that stand apart, unless `clusters` has them too and parts those that overlap."""
+    area, inside = survey.sides[:2].prod(), clusters.labels > 0
+    count = np.count_nonzero(np.bincount(clusters.labels)[1:])
+    overlapping = 0.03 + 0.4 * count * ball(groups.reach_nm, 2) / area
+    if (found := label_groups(survey.xyz, groups, area)) is not None:
+        apart = Clusters(*found, "groups")
+        has_all = inside[apart.labels > 0].mean() > 0.96
+        return None if has_all and 0 <= count / apart.labels.max() - 1 < overlapping else apart
+    # With the scatter gone they may stand apart, and show that the clusters joined or cut them.
+    if inside.mean() < 0.4 or (found := label_groups(survey.xyz[inside], groups, area)) is None:
         return None
-    groups = Clusters(*found, "groups")
-    count, has_all = groups.labels.max(), np.mean(labels[groups.labels > 0] > 0) > 0.96
-    more = np.count_nonzero(np.bincount(labels)[1:]) / count - 1
-    overlapping = 0.03 + 0.4 * count * ball(survey.groups.reach_nm, 2) / area
-    return None if has_all and 0 <= more < overlapping else groups
+    if -0.1 < count / found[0].max() - 1 < 0.15 + overlapping:
+        return None
+    labels = np.zeros_like(clusters.labels)
+    labels[inside] = found[0]
+    return Clusters(labels, clusters.confidence, found[2], "groups")
 
 
 def _against_local_background(survey: Survey) -> Clusters:

@@ -13,6 +13,7 @@ from mottle.points.auto.suspicion import suspect_repeats
 _NEIGHBOURS, _FEWEST_NEIGHBOURS = 6, 3
 _FEW_POINTS = 20
 """Groups of fewer points hold no repeats to speak of, and need a sharper density."""
+_OBJECT_MOLECULES = 8
 _LIKELY = 3
 """The surprise above which a region is kept out of the background."""
 _MOST_ROUNDS = 3
@@ -54,12 +55,24 @@ class Survey:
                 find_regions(landscape, self.background, self.repeats.mean)
             )
             scattered = self.regions.above(_LIKELY).labels == 0
+            drawn = _drawn(self.background / self.density)
+            if done == 0 and (objects := self._in_objects()).mean() > max(
+                0.65, 1.1 - scattered.mean()
+            ):
+                # They are too crowded to stand out from the mean density, which is theirs.
+                scattered &= ~objects
+                drawn &= ~objects
             if done == _MOST_ROUNDS or scattered.sum() >= 0.85 * left:
                 break
             left = scattered.sum()
             self.repeats = measure_repeats(self.xyz[scattered], suspected)
-            scattered |= _drawn(self.background / self.density)
+            scattered |= drawn
             self.background = local_background(self.xyz, scattered, self.sides, self.repeats.mean)
+
+    def _in_objects(self) -> np.ndarray:
+        """The points of regions that hold several molecules, significant or not."""
+        labels = self.regions.labels
+        return (labels > 0) & (np.bincount(labels) >= _OBJECT_MOLECULES * self.repeats.mean)[labels]
 
     @property
     def bar(self) -> float:
