@@ -139,6 +139,17 @@ def random_scatter():
     return rows
 
 
+def measured():
+    rows = []
+    for pattern in ("thunderstorm/coli*", "minflux/*", "fgfr1/*"):
+        for path in sorted(PUBLIC_DATA.glob(f"points/{pattern}")):
+            table = mottle.read_points(path, **({"unit": "nm"} if "fgfr1" in pattern else {}))
+            labels = mottle.cluster_points(table).labels
+            found = {"clusters": labels.max(), "points in them": f"{np.mean(labels > 0):.0%}"}
+            rows.append({"file": f"`{path.name}`", **found})
+    return rows or [{"file": "the public files are not in ../shared/data"}]
+
+
 def fgfr1():
     """Pairs of detections by distance and lag, against those of independent, even molecules."""
     distances, lags = np.array([0, 20, 45, 110, 220]), [1, 10, 100, 1000, 3000, 6000, 15_000]
@@ -167,5 +178,6 @@ TABLES = {
     "confidence": confidence,
     "random_clusters": random_clusters,
     "random_scatter": random_scatter,
+    "measured": measured,
     "fgfr1": fgfr1,
 }

@@ -44,7 +44,7 @@ def find_clusters(survey: Survey) -> Clusters:
 
 
 def _as_groups(survey: Survey, groups: Groups, clusters: Clusters) -> Clusters | None:
-    """Small groups that stand apart, unless `clusters` has them too and parts those that overlap."""
+    """Small groups that stand apart, unless `clusters` has them too, with overlaps parted."""
     area, inside = survey.sides[:2].prod(), clusters.labels > 0
     count = np.count_nonzero(np.bincount(clusters.labels)[1:])
     overlapping = 0.03 + 0.4 * count * ball(groups.reach_nm, 2) / area

@@ -19,27 +19,32 @@ def is_one_episode(
 
     The arguments are those of each detection.
     """
-    table = pd.DataFrame({"label": labels, "frame": frame, "x": xy[:, 0], "y": xy[:, 1]})
-    bursts = table.groupby(burst)[["label", "frame"]].min()
-    time = (bursts["frame"] - frame.min()) / np.ptp(frame)
-    brief = np.concatenate(
-        [_brief_labels(bursts["label"].to_numpy(), time.to_numpy(), each) for each in _WINDOWS]
+    label, time = (
+        np.zeros(burst.max() + 1, np.int32),
+        np.bincount(burst, frame) / np.bincount(burst),
     )
-    spots = table[np.isin(labels, brief)].groupby("label")
+    label[burst] = labels
+    time = (time - frame.min()) / np.ptp(frame)
+    rows = np.isin(labels, _brief_labels(label, time))
+    table = pd.DataFrame({"frame": frame[rows], "x": xy[rows, 0], "y": xy[rows, 1]})
+    spots = table.groupby(labels[rows])
     is_small = spots[["x", "y"]].std().max(axis=1) < _SPOT_NM
     is_single = spots["frame"].nunique() > 0.9 * spots.size()
     return np.isin(np.arange(labels.max() + 1), is_small.index[is_small & is_single])
 
 
-def _brief_labels(labels: np.ndarray, time: np.ndarray, window: float) -> np.ndarray:
+def _brief_labels(labels: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Each burst opens a window, in a `time` from 0 to 1."""
     from scipy.special import bdtrc
 
-    def in_window(values: np.ndarray) -> np.ndarray:
-        return np.diff(np.searchsorted(np.sort(values), [values, values + window]), axis=0)[0]
-
-    own, count = in_window(2 * labels + time), np.bincount(labels)[labels]
-    usual = in_window(time) / len(time)
-    brief = (labels > 0) & (own > count * np.maximum(_BRIEF, usual + _BRIEFER_THAN_THE_FIELD))
-    by_chance = own[brief] * bdtrc(own[brief] - 2, count[brief] - 1, usual[brief])
-    return np.unique(labels[brief][by_chance < _CHANCE])
+    everyone, keys = np.sort(time), np.sort((2 * labels + time)[labels > 0])
+    label, found = (keys // 2).astype(int), []
+    count = np.bincount(label)[label]
+    for window in _WINDOWS:
+        own = np.searchsorted(keys, keys + window) - np.arange(len(keys))
+        busy = np.flatnonzero(own > _BRIEF * count)
+        first, last = np.searchsorted(everyone, np.add.outer([0, window], keys[busy] % 2))
+        usual, own, total = (last - first) / len(time), own[busy], count[busy]
+        is_ahead = own / total > usual + _BRIEFER_THAN_THE_FIELD
+        found.append(label[busy][is_ahead & (own * bdtrc(own - 2, total - 1, usual) < _CHANCE)])
+    return np.concatenate(found)

@@ -11,7 +11,7 @@ _LEAST_CONTRAST = 3
 """Of a peak over the background. Fainter Gaussians would only trade places with it."""
 _UNSEEN = 2
 """How many clusters of a field are expected to be unlike any that was drawn."""
-_MEMORY = 0.95
+_MEMORY = 0.85
 _MOLECULE_LIKE = 7.4
 """A Gaussian of this many molecules, as tight as one molecule's detections, may be that one."""
 

@@ -16,7 +16,7 @@ _LEAST_SCATTER = 0.22
 """With a smaller share of the points outside clusters, nothing shows what one molecule gives."""
 _SURE = 0.9
 """Where clusters are rare, each needs a point with this chance that no draw leaves out."""
-_FEWEST_SWEEPS, _MOST_SWEEPS = 50, 250
+_FEWEST_SWEEPS, _MOST_SWEEPS = 50, 400
 _BUDGET = 30_000_000
 """Points times sweeps: a few seconds. A point with repeats costs three times as much."""
 _BURN_IN = 0.3
