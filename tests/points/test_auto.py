@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import mottle
 from mottle.core.scores import adjusted_rand_index
 from mottle.points import simulate
+from mottle.points.auto.regions import surprise
 from mottle.points.scores import score
 from mottle.report.points_methods import methods_of, why_auto
 
@@ -305,3 +306,8 @@ def test_the_fgfr1_emitter_that_bleaches_in_one_step_is_no_cluster(data):
     table = mottle.read_points(data / "points/fgfr1/FGFR1_MCF7_AF647_4.csv", unit="nm")
     on_it = np.hypot(table["x_nm"] - 500, table["y_nm"] - 1800) < 100
     assert on_it.sum() > 1000 and not labels_of(table)[on_it].any()
+
+
+def test_surprise_stays_finite_at_any_contrast():
+    odds = surprise(np.full(4, 22.0), np.array([1, 1e-6, 1e-13, 0]), 5)
+    assert np.isfinite(odds).all() and (np.diff(odds) >= 0).all()

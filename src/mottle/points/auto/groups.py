@@ -92,5 +92,7 @@ def label_groups(
     by_chance = lone * np.exp((count - 1) * np.log(strays) - gammaln(count + 1))
     chance = 1 - by_chance / np.bincount(count)[count]
     kept = ~is_lone & (chance > 0.5)
+    if not kept.any():
+        return None
     confidence = np.clip(1 - strays / count[group], 0.01, 1)
     return numbered(np.where(kept[group], group, -1)), confidence, np.append(0, chance[kept])

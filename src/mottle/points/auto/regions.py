@@ -26,6 +26,7 @@ class Regions(NamedTuple):
 
 def surprise(count: Any, expected: Any, repeats: float) -> Any:
     """Chernoff's exponent for the count of scattered molecules with geometric repeats."""
+    expected = np.maximum(expected, 1e-9 * count)  # Less would be lost to rounding.
     again, molecules = 1 - 1 / repeats, expected / repeats
     count = np.maximum(count, expected)
     middle = 2 * again * count + molecules / repeats
