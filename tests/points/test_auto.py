@@ -311,3 +311,11 @@ def test_the_fgfr1_emitter_that_bleaches_in_one_step_is_no_cluster(data):
 def test_surprise_stays_finite_at_any_contrast():
     odds = surprise(np.full(4, 22.0), np.array([1, 1e-6, 1e-13, 0]), 5)
     assert np.isfinite(odds).all() and (np.diff(odds) >= 0).all()
+
+
+@pytest.mark.parametrize("blinks", [1, 4])
+def test_the_report_shows_the_times_where_there_are_bursts(blinks, tmp_path):
+    table = simulate.pore_rings(seed=50, rings=20, blinks=blinks).data
+    table.loc[0, "x_nm"] = np.nan
+    mottle.cluster_points(table).save(tmp_path / "out")
+    assert (tmp_path / "out/figures/times.png").exists() == (blinks > 1)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mottle.core.outcome import Outcome
 from mottle.core.text import percent
-from mottle.report.points_maps import channels_of, draw_close_ups, draw_field
+from mottle.report.points_maps import channels_of, draw_close_ups, draw_field, draw_times
 from mottle.report.points_methods import methods_of, why_auto
 from mottle.report.story import Panel, Story, counted
 from mottle.report.style import colour
@@ -48,6 +48,13 @@ def tell(outcome: Outcome) -> Story:
                 (9, 2.7),
             ),
         ]
+    if "burst_gap_frames" in outcome["regions"]:
+        caption = (
+            "The busiest part of the field, with the clusters outlined. A spot of one colour is "
+            "one emitter, however many points it has; a cluster's molecules shine at many times."
+        )
+        draw = partial(draw_times, outcome=outcome)
+        panels.append(Panel("times", "When the points were seen", caption, draw, (9, 7)))
     if "drift" in outcome:
         caption = "The motion since the first frame, which was taken out of the coordinates."
         panels.append(

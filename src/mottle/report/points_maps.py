@@ -16,6 +16,7 @@ _MOST_MARKERS = 40_000
 _RASTER_PIXELS = 900
 _MOST_CHANNELS = 4
 _CLOSE_UPS = 4
+_TIMES_NM = 2500
 _INK = "#1c2330"
 
 
@@ -58,6 +59,28 @@ def draw_close_ups(figure: Figure, outcome: Outcome) -> None:
             _outline(axes, [outcome["subdomain_outlines"]["features"][i] for i in own], "#d00000")
 
 
+def draw_times(figure: Figure, outcome: Outcome) -> None:
+    """The busiest few square micrometres, with each point coloured by its frame."""
+    points = outcome["points"]
+    some = points[["x_nm", "y_nm"]].iloc[:: len(points) // _MOST_MARKERS + 1].astype(float)
+    origin = bounds(some.to_numpy())[0]
+    left, top = origin + _TIMES_NM * np.array(
+        ((some - origin) // _TIMES_NM).value_counts().idxmax()
+    )
+    x, y = points["x_nm"], points["y_nm"]
+    shown = points[x.between(left, left + _TIMES_NM) & y.between(top, top + _TIMES_NM)]
+    shown = shown.sample(min(len(shown), _MOST_MARKERS), random_state=0)
+    xy, frame = shown[["x_nm", "y_nm"]].to_numpy(float), pd.to_numeric(shown["frame"], "coerce")
+    axes = figure.add_subplot()
+    dots = axes.scatter(
+        xy[:, 0], xy[:, 1], s=5, c=frame, cmap="turbo", linewidths=0, rasterized=True
+    )
+    figure.colorbar(dots, label="Frame", shrink=0.6)
+    features = outcome["outlines"]["features"]
+    _outline(axes, [features[each - 1] for each in set(shown["cluster"]) - {0}], _INK)
+    _frame(axes, xy.min(axis=0) - 20, xy.max(axis=0) + 20)
+
+
 def draw_points(
     axes: Axes, xy: np.ndarray, labels: np.ndarray, low: np.ndarray, high: np.ndarray, inches: float
 ) -> None:
@@ -77,6 +100,10 @@ def draw_points(
         image[top < 0], image[top == 0, :3] = 255, 215
         extent = low[0], low[0] + width * pixel, low[1] + height * pixel, low[1]
         axes.imshow(image.reshape(height, width, 4), extent=extent)
+    _frame(axes, low, high)
+
+
+def _frame(axes: Axes, low: np.ndarray, high: np.ndarray) -> None:
     axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal", xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="#dde1e8")
     add_scale_bar(axes, "nm")
