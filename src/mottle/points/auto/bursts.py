@@ -37,8 +37,8 @@ class Bursts(NamedTuple):
         """The precision of a burst's mean place."""
         return self.precision_nm * np.mean(1 / np.bincount(self.of)) ** 0.5
 
-    def places(self, xyz: np.ndarray) -> np.ndarray:
-        sums = np.column_stack([np.bincount(self.of, column) for column in xyz.T])
+    def means(self, columns: np.ndarray) -> np.ndarray:
+        sums = np.column_stack([np.bincount(self.of, column) for column in columns.T])
         return sums / np.bincount(self.of)[:, None]
 
 

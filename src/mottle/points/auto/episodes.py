@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from mottle.points.auto.bursts import Bursts
+
 _SPOT_NM = 150
 """The widest standard deviation of one emitter's detections."""
 _WINDOWS = 0.04, 0.2
@@ -13,18 +15,15 @@ _CHANCE = 1e-4
 
 
 def is_one_episode(
-    xy: np.ndarray, frame: np.ndarray, burst: np.ndarray, labels: np.ndarray
+    xy: np.ndarray, frame: np.ndarray, bursts: Bursts, labels: np.ndarray
 ) -> np.ndarray:
     """From label 0: small, lit in one stretch of the movie, and by one emitter at a time.
 
-    The arguments are those of each detection.
+    The arrays are those of each detection.
     """
-    label, time = (
-        np.zeros(burst.max() + 1, np.int32),
-        np.bincount(burst, frame) / np.bincount(burst),
-    )
-    label[burst] = labels
-    time = (time - frame.min()) / np.ptp(frame)
+    time = (bursts.means(frame[:, None])[:, 0] - frame.min()) / np.ptp(frame)
+    label = np.zeros(len(time), np.int32)
+    label[bursts.of] = labels
     rows = np.isin(labels, _brief_labels(label, time))
     table = pd.DataFrame({"frame": frame[rows], "x": xy[rows, 0], "y": xy[rows, 1]})
     spots = table.groupby(labels[rows])

@@ -46,11 +46,15 @@ def is_tiling(survey: Survey, regions: np.ndarray, gaussians: np.ndarray) -> boo
     held, largest = held[held > 0], largest[held > 0]
     # A few small regions may all be pairs by chance.
     too_many = 0.8 * (len(held) + (2 if np.median(held) < 40 * survey.repeats.mean else 0))
-    variances = np.linalg.eigvalsh(moments(survey.xyz[:, :2], regions).covariance)
-    if share > 0.9 and np.quantile(variances[:, 1] / variances[:, 0], 0.15) > _ROD**2:
-        # Pairs are long too, but not the single ones between them.
+    if share > 0.9 and _are_rods(survey.xyz[:, :2], regions):
         too_many = 0.1 * len(held)
     return bool(np.sum(largest < 0.8 * held) > too_many)
+
+
+def _are_rods(xy: np.ndarray, regions: np.ndarray) -> bool:
+    """Pairs of round clusters are long too, but not the single ones between them."""
+    short, long = np.linalg.eigvalsh(moments(xy, regions).covariance).T
+    return bool(np.quantile(long / short, 0.15) > _ROD**2)
 
 
 def is_flat(survey: Survey, labels: np.ndarray, regions: Moments) -> np.ndarray:

@@ -29,7 +29,7 @@ _ONE_EPISODE = (
 def auto(sample: Sample) -> Found:
     """`chosen` holds what was estimated from the field."""
     bursts = find_bursts(sample)
-    xyz, burst = (bursts.places(sample.xyz), bursts.of) if bursts else (sample.xyz, slice(None))
+    xyz, burst = (bursts.means(sample.xyz), bursts.of) if bursts else (sample.xyz, slice(None))
     chosen = _about_bursts(bursts, len(sample.xyz) / len(xyz))
     xyz, place = _places(xyz.round(_DECIMALS))
     if xyz.shape[1] == 3 and _is_a_sheet(xyz):
@@ -52,7 +52,7 @@ def auto(sample: Sample) -> Found:
     if bursts and not survey.groups and survey.repeats.mean >= 1.25:
         notes.append(_STILL_CLUMPED)
     if bursts and sample.frame is not None and bursts.gap_frames is not None and labels.any():
-        brief = is_one_episode(sample.xyz[:, :2], sample.frame, bursts.of, labels)
+        brief = is_one_episode(sample.xyz[:, :2], sample.frame, bursts, labels)
         labels *= ~brief[labels]
         notes += [_ONE_EPISODE] * bool(brief.any())
     chosen["model"] = clusters.model if labels.any() else "none"

@@ -55,24 +55,21 @@ class Survey:
                 find_regions(landscape, self.background, self.repeats.mean)
             )
             scattered = self.regions.above(_LIKELY).labels == 0
-            drawn = _drawn(self.background / self.density)
-            if done == 0 and (objects := self._in_objects()).mean() > max(
-                0.65, 1.1 - scattered.mean()
-            ):
-                # They are too crowded to stand out from the mean density, which is theirs.
-                scattered &= ~objects
-                drawn &= ~objects
+            may_scatter = ~self._in_crowded_objects(scattered) if done == 0 else True
+            scattered &= may_scatter
             if done == _MOST_ROUNDS or scattered.sum() >= 0.85 * left:
                 break
             left = scattered.sum()
             self.repeats = measure_repeats(self.xyz[scattered], suspected)
-            scattered |= drawn
+            scattered |= _drawn(self.background / self.density) & may_scatter
             self.background = local_background(self.xyz, scattered, self.sides, self.repeats.mean)
 
-    def _in_objects(self) -> np.ndarray:
-        """The points of regions that hold several molecules, significant or not."""
+    def _in_crowded_objects(self, scattered: np.ndarray) -> np.ndarray:
+        """Regions of several molecules that hold most points, so the mean density is their own."""
         labels = self.regions.labels
-        return (labels > 0) & (np.bincount(labels) >= _OBJECT_MOLECULES * self.repeats.mean)[labels]
+        is_object = np.bincount(labels) >= _OBJECT_MOLECULES * self.repeats.mean
+        inside = (labels > 0) & is_object[labels]
+        return inside & (inside.mean() > max(0.65, 1.1 - scattered.mean()))
 
     @property
     def bar(self) -> float:

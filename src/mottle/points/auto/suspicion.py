@@ -20,7 +20,8 @@ def suspect_repeats(xyz: np.ndarray, flat: Any, precision_nm: float | None) -> R
         # In a crowded volume, clumps hide each other unless a layer is looked at.
         low, high = np.quantile(xyz[:, 2], [0.4, 0.6])
         layer = _among_the_loneliest(search_tree(xyz[(xyz[:, 2] >= low) & (xyz[:, 2] <= high), :2]))
-        repeats = layer if _is_crowded(flat, 0.6 * layer.spread_nm) else repeats
+        if layer.mean > 1 and _is_crowded(flat, 0.6 * layer.spread_nm):
+            repeats = layer
     if precision_nm is None:
         return repeats
     if repeats.mean == 1:
